@@ -1,0 +1,1 @@
+"""What the web does, and how we answer it: URLs, scope, markup, compression, pace, traps."""
