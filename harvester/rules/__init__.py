@@ -1,0 +1,1 @@
+"""Rules: from a rules file and a page to records."""

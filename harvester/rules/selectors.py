@@ -1,0 +1,78 @@
+"""CSS and XPath layers."""
+
+import re
+from typing import Any
+
+from cssselect import SelectorError
+from lxml import etree
+from parsel import Selector
+from parsel.csstranslator import css2xpath
+
+from harvester.rules.patterns import Groups
+from harvester.rules.reading import Block, Reading, Text
+
+#: A `//` that starts a path, outside quotes.
+_FROM_ROOT = re.compile(r"""("[^"]*"|'[^']*')|((?:^|[(|,\[=])\s*)//""")
+#: EXSLT's regex functions backtrack without a limit.
+_NAMESPACES = {"set": "http://exslt.org/sets"}
+_PROBE = Selector(text="<p>").root
+
+
+class BadSelector(Exception):
+    pass
+
+
+class SelectorLayer:
+    def __init__(self, where: str, source: str, *, is_css: bool) -> None:
+        self.where = where
+        self.source = source
+        self.fields: dict[str, int] = {}
+        self._itself = None
+        if re.search(r"\bre:\w+\(", source):
+            raise BadSelector("re: functions have no time limit; use a regex layer")
+        try:
+            # `//h3` looks inside the block, like everything else; `/html//h3` looks at the whole page.
+            path = css2xpath(source) if is_css else _from(".//", source)
+            self._path = _compile(path)
+            if not is_css and path != source:
+                self._itself = _try_compile(_from("self::", source))
+        except (SelectorError, etree.XPathError, ValueError, RecursionError) as error:
+            raise BadSelector(str(error)) from None
+        self._is_of_page = path.startswith("/") and "|" not in path
+
+    def find(self, block: Block, reading: Reading, *, first: bool = False) -> list[tuple[Block, Groups]]:
+        if self._is_of_page:
+            if self not in reading.shared:
+                reading.shared[self] = self._select(reading.root, reading)
+            shared: list[tuple[Block, Groups]] = reading.shared[self]
+            return shared
+        return self._select(reading.element(block), reading)
+
+    def _select(self, element: Any, reading: Reading) -> list[tuple[Block, Groups]]:
+        try:
+            found = self._path(element)
+            if found == [] and self._itself:
+                found = self._itself(element)
+        except etree.XPathError as error:
+            reading.note(self.where, f"failed: {error}", self.source)
+            return []
+        if not isinstance(found, list):
+            return [(Text(int(found) if isinstance(found, float) and found.is_integer() else found), ())]
+        return [(Text(node) if isinstance(node, str) else node, ()) for node in found]
+
+
+def _from(start: str, source: str) -> str:
+    return _FROM_ROOT.sub(lambda match: match[1] or match[2] + start, source)
+
+
+def _compile(path: str) -> Any:
+    compiled = etree.XPath(path, namespaces=_NAMESPACES, regexp=False, smart_strings=False)
+    compiled(_PROBE)  # Unknown functions and prefixes show only when it runs.
+    return compiled
+
+
+def _try_compile(path: str) -> Any:
+    try:
+        return _compile(path)
+    except etree.XPathError:
+        return None
