@@ -1,0 +1,1 @@
+"""The job: all the state of a crawl, in SQLite or PostgreSQL."""
