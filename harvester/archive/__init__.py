@@ -1,0 +1,1 @@
+"""Copies of what was fetched: a folder of files, and WARC."""
