@@ -1,0 +1,1 @@
+"""Download handlers: HTTP through libcurl, and local folders."""

@@ -1,0 +1,1 @@
+"""From the job's rows to files and other feeds."""

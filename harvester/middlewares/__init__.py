@@ -1,0 +1,1 @@
+"""Downloader middlewares. An answer meets them in this order: cookies, compression, redirects, retries."""
