@@ -7,7 +7,8 @@ import unicodedata
 FORMATS = {"1,234.5": ".", "1.234,5": ","}
 
 _NUMBER = re.compile(r"(?:\d+|(?<![\w.])(?=[.,]\d))(?:[.,'’]\d+| \d{3}(?!\d))*(?:e[-+]?\d{1,2}\b)?", re.I)
-_MINUS = re.compile(r"(?:^|[\s:=(])(?:[A-Z]{0,3}[^\w\s]?\s?)?[-−–](?:\s?[^\w\s]|[A-Z]{3})?\s?$")
+#: Not the hyphen of `A-4`, nor the dash of `Dune – £9`.
+_MINUS = re.compile(r"(?:(?<!\w)|\b[A-Z]{3})[-−–](?:[^\w\s]\s?)?$|^\s*[-−–]\s*[^\w\s]?\s*$")
 _BRACKETED = re.compile(r"\(\s*[$£€¥]\s*[\d.,]+\s*\)|\([\d.,]+\s*[$£€¥]\)")
 _MULTIPLIER = re.compile(
     r"(?:[kKMB]|bn|mn)\b|\s?(?:thousand|million|billion|trillion|lakh|crore|Mio|Mrd)|\s?[千万萬亿億]",

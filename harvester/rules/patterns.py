@@ -65,10 +65,10 @@ class Pattern:
             if dialect.marks_end:
                 spans[0] = (spans[0][0], match.start(self.groups + 1))
             found.append(tuple([data[start:end].decode() if start >= 0 else None for start, end in spans]))
-            if first:
+            if first or spans[0][0] == len(data):  # The wrapper would report a match at the end twice.
                 break
             # After an empty match, Python tries for a longer one at the same place.
-            if spans[0][0] == spans[0][1] < len(data):
+            if spans[0][0] == spans[0][1]:
                 return None
             if spans[0][1] != match.end():  # It stopped before the last newline, which RE2 has taken.
                 return found + self.find_timed(text, seconds, start=len(text) - 1)

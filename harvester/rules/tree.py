@@ -33,7 +33,7 @@ def parse_page(body: bytes) -> Element:
     root = etree.fromstring(markup.encode(), parser)
     # Reading lexbor's output is the quick way. But libxml2 has nesting rules of its own (no <p> in a
     # <b>) and a depth limit; the markup is balanced, so it complains whenever it applies one.
-    if root is None or len(parser.error_log):
+    if root is None or len(parser.error_log) or "<plaintext" in markup:
         return _copy(browser_tree.root, parser)
     if "<template" in markup:
         etree.strip_elements(root, "template", with_tail=False)
@@ -48,6 +48,8 @@ def parse_fragment(markup: str) -> Element:
         return parse_page(markup.encode())
     root = parse_page((_HOMES.get(name, "<body id=harvester-home>") + markup).encode())
     home = root.find(".//*[@id='harvester-home']")
+    if home is None:
+        return root
     del home.attrib["id"]
     # What does not belong in a table is moved before it, or follows its end.
     if name in _HOMES and (

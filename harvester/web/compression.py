@@ -91,16 +91,17 @@ def _unwrap(body: bytes, labelled: bool, limit: int) -> bytes | None:
     # The other formats have no mark, so the proof is that they decode. Short streams hold their text
     # as it is, so a body that looks like a page is tried too.
     part = b""
-    for codec in (_zlib, _deflate, _brotli):
+    for codec in (_zlib, _brotli, _deflate):
         for stream in dict.fromkeys((body, body.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n \t"))):
             try:
                 inner = codec(stream, limit)
             except Damaged as damage:
-                part = max(part, damage.part, key=len)
+                part = max(part, damage.part, key=lambda one: (has_markup(one), len(one)))
             else:
                 if _is_plausible(inner, body):
                     return inner
-    if is_binary(body) and not is_known_file(body) and (labelled or has_markup(part)):
+    is_packed = has_markup(part) and part[:64] not in body
+    if (is_packed or (labelled and is_binary(body))) and not is_known_file(body):
         raise Damaged(part)
     return None
 
@@ -159,7 +160,11 @@ def _zlib(data: bytes, limit: int) -> bytes:
 
 
 def _deflate(data: bytes, limit: int) -> bytes:
-    return _inflate(memoryview(data), -zlib.MAX_WBITS, limit)[0]
+    """With neither mark nor checksum, one in some hundred of any bytes begins like a whole stream."""
+    content, used = _inflate(memoryview(data), -zlib.MAX_WBITS, limit)
+    if is_binary(data[used:]) and data[used:].strip(b"\x00"):
+        raise Damaged(b"")
+    return content
 
 
 def _zstd(data: bytes, limit: int) -> bytes:

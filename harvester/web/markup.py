@@ -40,6 +40,8 @@ class Markup:
         """`encoding` overrides what the page and its `content_type` declare."""
         label = f"charset={encoding}" if encoding else content_type
         self.url = url
+        if body[-5:].lower() == b"<meta":
+            body += b" "  # frostwork 0.2.2 panics on a page that is cut off just there.
         self.encoding = html_encoding(label, body, url=url)
         self.undecodable = False
         if self.encoding != "utf-8" or not body.isascii():

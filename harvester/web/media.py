@@ -11,7 +11,8 @@ _MAGIC = (b"%PDF-", b"PK\x03\x04", b"\x89PNG", b"GIF8", b"\xff\xd8\xff", b"\xd0\
 _MARKUP = re.compile(
     rb"<(?:!doctype html|html|head|body|title|meta|script|h[1-6]|div|table|frameset|p|a|br|ul)[\s>/]", re.I
 )
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+#: A NUL beside a letter is UTF-16.
+_CONTROL = re.compile(rb"(?<![ -~])\x00(?![ -~])|[\x01-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 def media_type(content_type: str) -> str:
@@ -46,10 +47,11 @@ def is_known_file(body: bytes) -> bool:
 def is_binary(body: bytes) -> bool:
     if is_known_file(body) or body.startswith(b"\x1f\x8b"):
         return True
-    if body.startswith(_WIDE_MARKS) or body[:1] == b"<" or has_markup(body):
+    if body.startswith(_WIDE_MARKS):
         return False
-    head = body[:512]
-    return len(_CONTROL.findall(head)) > len(head) // 32
+    markup = _MARKUP.search(body, 0, 1024)
+    head = body[: markup.start() if markup else 512]
+    return len(_CONTROL.findall(head)) > len(head) // 50
 
 
 def is_html(media: str, body: bytes) -> bool:

@@ -32,9 +32,10 @@ class Pace:
         self._best = math.inf
         self._cautious = False
         self._slowed_at = 0.0
-        self._refused_gap = 0.0
+        #: The last gap that was refused, and the last at which most requests were.
+        self._refused_gap = self._proven_gap = 0.0
         self._since_refusal = 0
-        self._recent: deque[bool] = deque(maxlen=6)
+        self._recent: deque[bool] = deque(maxlen=24)
 
     @property
     def concurrency(self) -> int:
@@ -87,21 +88,22 @@ class Pace:
         self._narrow(0.7, now)
         self._recent.append(True)
         if not self.gap:
-            self._refused_gap = _FIRST_GAP / _HEADROOM
-        elif sum(self._recent) >= 3:
-            self._refused_gap = self.gap * 1.25
+            self._refused_gap = self._proven_gap = _FIRST_GAP / _HEADROOM
+        elif 2 * sum(self._recent) >= len(self._recent):
+            self._refused_gap = self._proven_gap = self.gap * 1.15
         else:
             # A lone refusal may be chance, and must not slow a crawl down without end.
-            self._refused_gap = min(self.gap, self._refused_gap * 1.03)
+            self._refused_gap = min(self.gap, self._refused_gap * 1.08, 2 * self._proven_gap)
+            self._proven_gap = min(self._proven_gap, self._refused_gap)
         self.gap = min(_LONGEST_GAP, self._refused_gap * _HEADROOM)
         self._since_refusal = 0
         self.wait_until(now + self.gap)
 
     def _recover(self) -> None:
-        """Slowly near the rate that was refused, then faster; and by half in every ten seconds."""
+        """Slowly near the rate that was refused, then faster; and faster from a long gap."""
         self._recent.append(False)
         self._since_refusal += 1
-        self.gap *= (1 - min(0.1, self._since_refusal / 10_000)) * 0.5 ** min(0.2, self.gap / 10)
+        self.gap *= 1 - min(0.1, self._since_refusal / 10_000 + self.gap / 400)
         if self.gap < 0.001:
             self.gap = 0.0
             self._recent.clear()
