@@ -79,6 +79,4 @@ def test_a_crawl_listens_on_no_port(scrapy, serve, need):
     ]
     listening = {f"socket:[{line[9]}]" for line in lines if line[3] == "0A"}
     assert listening
-    assert not listening & {
-        entry.resolve().name for entry in Path(f"/proc/{crawl.pid}/fd").iterdir()
-    }
+    assert not listening & {entry.resolve().name for entry in Path(f"/proc/{crawl.pid}/fd").iterdir()}

@@ -57,11 +57,11 @@ def in_order(rows):
     return sorted(rows, key=json.dumps)
 
 
-def wait_for(condition, seconds=60):
+def wait_for(condition, seconds=60, every=0.01):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.01)
+        time.sleep(every)
     return result
 
 
