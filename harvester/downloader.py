@@ -10,6 +10,7 @@ from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 from scrapy.utils.defer import deferred_from_coro
 
+from harvester import private
 from harvester.download.errors import is_outage
 from harvester.spiders import site_spider
 from harvester.worker.hosts import OUTAGES, REFUSALS, Visit
@@ -52,10 +53,10 @@ class Downloader(downloader.Downloader):
 
     async def _transfer(self, request: Request) -> Response:
         visit: Visit = request.meta["visit"]
-        host, send, stats = visit.host, self.signals.send_catch_log, self.crawler.stats
+        host, send, stats = visit.host, self._send, self.crawler.stats
         self._worker.suspects.clear(visit)
         request.meta["patience"] = host.pace.patience(visit.timeouts)
-        send(signals.request_reached_downloader, request=request, spider=self._spider)
+        send(signals.request_reached_downloader, request=request)
         stats.inc_value("downloader/request_count")
         began = time.monotonic()
         try:
@@ -68,13 +69,17 @@ class Downloader(downloader.Downloader):
             raise
         else:
             self._hear(visit, request, response, began)
-            send(signals.response_downloaded, response=response, request=request, spider=self._spider)
+            send(signals.response_downloaded, response=response, request=request)
         finally:
             self._free_slot(visit)
-            send(signals.request_left_downloader, request=request, spider=self._spider)
+            send(signals.request_left_downloader, request=request)
         if visit.is_suspect:
             await self._worker.suspects.watch(visit)
         return response
+
+    def _send(self, signal: object, **about: Any) -> None:
+        if private.is_heard(self.crawler, signal):
+            self.signals.send_catch_log(signal, spider=self._spider, **about)
 
     def _hear(self, visit: Visit, request: Request, response: Response, began: float) -> None:
         host, status, stats = visit.host, response.status, self.crawler.stats

@@ -14,6 +14,12 @@ def wake(crawler: Crawler) -> None:
         slot.nextcall.schedule()
 
 
+def is_heard(crawler: Crawler, signal: object) -> bool:
+    """Sending a signal to nobody costs a hundredth of a page."""
+    connections = dispatcher.connections
+    return signal in connections.get(id(crawler.signals.sender), ()) or id(dispatcher.Any) in connections
+
+
 def receivers(crawler: Crawler, signal: object, names: set[str]) -> list[tuple[Callable[..., Any], set[str]]]:
     """A signal's receivers, each with those of the names that it takes.
 

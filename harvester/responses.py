@@ -11,6 +11,10 @@ from harvester.web import media
 CUT, UNREAD, REFUSED = "dataloss", "unread", "refused"
 
 
+class TitledHeaders(Headers):
+    """Its names are in Title-Case, so a missing one needs no search through the others."""
+
+
 def make_response(
     url: str, status: int, headers: Headers, body: bytes, flags: list[str], **more: Any
 ) -> Response:
@@ -34,5 +38,10 @@ def with_body(response: Response, body: bytes, flags: list[str]) -> Response:
 
 
 def header(headers: Headers, name: bytes) -> str | None:
-    value = headers.get(name)
-    return value.decode("latin-1").replace("\x00", "") if value else None
+    """The last of that name, which must be in Title-Case."""
+    values = header_values(headers, name)
+    return values[-1].decode("latin-1").replace("\x00", "") or None if values else None
+
+
+def header_values(headers: Headers, name: bytes) -> list[bytes]:
+    return dict.get(headers, name, []) if type(headers) is TitledHeaders else headers.getlist(name)

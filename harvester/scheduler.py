@@ -138,6 +138,8 @@ class Scheduler(BaseScheduler):
         return None
 
     def _announce(self, request: Request) -> Request | None:
+        if not private.is_heard(self._crawler, signals.request_scheduled):
+            return request
         answers = self._crawler.signals.send_catch_log(
             signals.request_scheduled, request=request, spider=self._spider, dont_log=IgnoreRequest
         )

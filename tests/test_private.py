@@ -9,7 +9,7 @@ SETTINGS = {"TWISTED_REACTOR_ENABLED": False, "REMOTE_CONTROL_ENABLED": False}
 
 
 def test_wake_makes_the_engine_ask_the_scheduler_and_receivers_are_found():
-    asked, found = [], []
+    asked, found, heard = [], [], []
 
     def on_empty():
         asked.append(True)
@@ -26,6 +26,9 @@ def test_wake_makes_the_engine_ask_the_scheduler_and_receivers_are_found():
             found.extend(
                 private.receivers(self.crawler, signals.item_scraped, {"item", "response", "spider"})
             )
+            heard.extend(
+                private.is_heard(self.crawler, one) for one in (signals.item_scraped, signals.item_error)
+            )
             await asyncio.sleep(0.05)
             asked.clear()
             private.wake(self.crawler)
@@ -38,3 +41,4 @@ def test_wake_makes_the_engine_ask_the_scheduler_and_receivers_are_found():
 
     asyncio.run(crawl())
     assert found[-2:] == [(on_item, {"item", "spider"}), 1]
+    assert heard == [True, False]

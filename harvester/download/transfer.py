@@ -18,7 +18,7 @@ from scrapy import Request
 from scrapy.http import Headers, Response
 
 from harvester.options import Options
-from harvester.responses import REFUSED, UNREAD, header, make_response
+from harvester.responses import REFUSED, UNREAD, TitledHeaders, header, make_response
 from harvester.web import compression, media
 from harvester.web.sitemaps import LARGEST_SITEMAP, begins_sitemap
 
@@ -166,6 +166,6 @@ def _parse_headers(lines: list[bytes]) -> Headers:
         elif colon:
             values = found.setdefault(name.strip().title(), [])
             values.append(value.strip())
-    headers = Headers()
+    headers = TitledHeaders()
     dict.update(headers, found)
     return headers

@@ -3,7 +3,7 @@
 import logging
 from typing import Any, Self
 
-from scrapy import Request, Spider, logformatter
+from scrapy import Request, Spider, logformatter, signals
 from scrapy.crawler import Crawler
 from scrapy.extensions import corestats
 from scrapy.http import Response
@@ -12,9 +12,13 @@ from harvester.items import PageStored
 
 
 class CoreStats(corestats.CoreStats):
-    def item_dropped(self, item: Any, spider: Spider, exception: BaseException) -> None:
-        if not isinstance(exception, PageStored):
-            super().item_dropped(item, spider, exception)
+    """`Delivery` counts the rows that pipelines drop."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        stats = super().from_crawler(crawler)
+        crawler.signals.disconnect(stats.item_dropped, signals.item_dropped)
+        return stats
 
 
 class LogFormatter(logformatter.LogFormatter):

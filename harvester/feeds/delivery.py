@@ -135,6 +135,7 @@ class Delivery:
             return await crawler.engine.scraper.itemproc.process_item_async(row)
         except DropItem as drop:
             logger.info("A pipeline dropped a row: %s", drop)
+            crawler.stats.inc_value("item_dropped_count")
             await crawler.signals.send_catch_log_async(signals.item_dropped, exception=drop, **about)
         except Exception:
             logger.exception("A pipeline failed on the row %r", row)

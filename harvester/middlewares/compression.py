@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DecompressionError, IgnoreRequest
 from scrapy.http import Response
 
-from harvester.responses import CUT, REFUSED, UNREAD, header, with_body
+from harvester.responses import CUT, REFUSED, UNREAD, header, header_values, with_body
 from harvester.web import compression, media
 
 _ARCHIVE_NAME = re.compile(r"[^?]*\.(?:t?gz|zst|svgz)(?:\?|$)", re.I)
@@ -35,7 +35,7 @@ class GzipFallbackMiddleware:
         request.headers.setdefault(b"Accept-Encoding", self._offer)
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        label = b",".join(response.headers.getlist(b"Content-Encoding")).decode("latin-1")
+        label = b",".join(header_values(response.headers, b"Content-Encoding")).decode("latin-1")
         body, flags = response.body, response.flags
         if "spooled" in request.meta and compression.is_labelled(label) and (again := self._plain(request)):
             request.meta["spooled"].unlink()  # Too large to unpack in memory.

@@ -11,6 +11,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from harvester.job.model import START
+from harvester.responses import header_values
 from harvester.run import Run
 from harvester.spiders import site_spider
 from harvester.web import urls
@@ -43,7 +44,7 @@ class CookiesMiddleware:
                 request.meta["cookie_is_ours"] = True
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if (headers := response.headers.getlist(b"Set-Cookie")) and self._is_in_scope(request):
+        if (headers := header_values(response.headers, b"Set-Cookie")) and self._is_in_scope(request):
             self._receive(request, [header.decode("latin-1") for header in headers])
         return response
 

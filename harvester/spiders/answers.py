@@ -45,7 +45,7 @@ class AnswerReader:
             page.size = meta["received"] if "spooled" in meta else len(body)
             page.checksum = zlib.crc32(body)
         if response.status < 300 and not page.error:
-            page.etag, page.modified = header(headers, b"ETag"), header(headers, b"Last-Modified")
+            page.etag, page.modified = header(headers, b"Etag"), header(headers, b"Last-Modified")
         if visit.role == CHECK or response.status == 304:
             return item
         is_html = bool(body) and media.is_html(kind, body)

@@ -7,6 +7,9 @@ from scrapy.settings import BaseSettings
 
 from harvester import settings as project
 
+#: Without a reactor, Scrapy writes its own handlers for these into the base setting.
+NO_HANDLERS: dict[str, str | None] = dict.fromkeys(("http", "https", "ftp", "ftps"))
+
 
 def for_feeds(settings: BaseSettings) -> dict[str, Any]:
     """For any spider that delivers a job's rows."""
@@ -46,7 +49,7 @@ def for_crawls(settings: BaseSettings) -> dict[str, Any]:
         middlewares["scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware"] = 900
     components = for_feeds(settings)
     components["EXTENSIONS_BASE"]["harvester.extensions.progress.Progress"] = 0
-    handlers = dict.fromkeys(("http", "https"), "harvester.download.http.HttpHandler")
+    handlers = NO_HANDLERS | dict.fromkeys(("http", "https"), "harvester.download.http.HttpHandler")
     handlers["file"] = "harvester.download.files.FileHandler"
     return components | {
         "SCHEDULER": "harvester.scheduler.Scheduler",
@@ -54,7 +57,6 @@ def for_crawls(settings: BaseSettings) -> dict[str, Any]:
         "DOWNLOADER_MIDDLEWARES_BASE": middlewares,
         "DOWNLOADER_MIDDLEWARE_RESPONSE_EXCEPTIONS": True,
         "ITEM_PIPELINES_BASE": project.ITEM_PIPELINES,
-        # Not the base: without a reactor, Scrapy writes its own handlers into that.
         "DOWNLOAD_HANDLERS": {**handlers, **settings["DOWNLOAD_HANDLERS"]},
         "DOWNLOAD_HANDLERS_BASE": {},
     }

@@ -27,7 +27,7 @@ class Replay(Spider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         settings.setdict(components.for_feeds(settings) | {"DOWNLOAD_HANDLERS_BASE": {}}, "spider")
-        settings.set("DOWNLOAD_HANDLERS", {"http": None, "https": None}, "cmdline")
+        settings.set("DOWNLOAD_HANDLERS", components.NO_HANDLERS, "cmdline")
         settings.set("DUPEFILTER_CLASS", "scrapy.dupefilters.BaseDupeFilter", "cmdline")
         settings.set("JOBDIR", None, "cmdline")
 
