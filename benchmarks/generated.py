@@ -16,7 +16,8 @@ def page(n):
     links = "".join(
         f'<li><a href="/{target}">item {target}</a></li>' for target in targets if 0 <= target < pages
     )
-    return f"<html><head><title>page {n}</title></head><body><p>{f'text {n} ' * 200}<ul>{links}</ul></body></html>"
+    text = f"text {n} " * 200
+    return f"<html><head><title>page {n}</title></head><body><p>{text}<ul>{links}</ul></body></html>"
 
 
 class Server(asyncio.Protocol):

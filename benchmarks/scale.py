@@ -73,5 +73,6 @@ def backlog(folder):
     timing = once(crawl(site.url, JOBDIR="backlog", max_pages=20_000), folder)
     size = (folder / "backlog/job.sqlite").stat().st_size / 5e6
     print(
-        f"5 million pending URLs: first page asked for after {site.hits[1].at - began:.2f} s; 20,000 pages in {timing}; {size:.0f} bytes a URL"
+        f"5 million pending URLs: first page asked for after {site.hits[1].at - began:.2f} s; "
+        f"20,000 pages in {timing}; {size:.0f} bytes a URL"
     )

@@ -109,7 +109,8 @@ class UrlManager(BaseDupeFilter):
     def get_new_url(self) -> str | None:
         """Hand out the next URL. It stays new until `finish_url`."""
         sql = f"""UPDATE urls SET state = {LEASED} WHERE id = (
-                      SELECT id FROM urls WHERE state < {DONE} AND state + 0 = {PENDING} ORDER BY depth, id LIMIT 1
+                      SELECT id FROM urls WHERE state < {DONE} AND state + 0 = {PENDING}
+                      ORDER BY depth, id LIMIT 1
                   ) RETURNING url"""
         db = self._told().db
         url: str | None = db.write(lambda: db.value(sql))

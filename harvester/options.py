@@ -99,6 +99,8 @@ def read_options(settings: BaseSettings) -> Options:
         raise BadInput(
             "Leave AUTOTHROTTLE_ENABLED off: the site spider paces each host by its latency itself."
         )
+    if depth := number("DEPTH_LIMIT", int):
+        raise BadInput(f"The site spider takes no DEPTH_LIMIT: give -a depth={depth}.")
     address = settings["DOWNLOAD_BIND_ADDRESS"]
     return Options(
         database=database,

@@ -126,9 +126,10 @@ class Run:
                 other = (
                     f"other {name}" if name in ("starts", "rules") else f"another '{name}' ({stored[name]})"
                 )
+                setting = "HARVESTER_JOB" if self.options.database else "JOBDIR"
                 raise BadInput(
-                    f"The job {job.db.label} was begun with {other}. Repeat its first command to continue it, "
-                    f"or give a new {'HARVESTER_JOB' if self.options.database else 'JOBDIR'} to begin another."
+                    f"The job {job.db.label} was begun with {other}. "
+                    f"Repeat its first command to continue it, or give a new {setting} to begin another."
                 )
         is_over = not crew.bury(job.db, None) and job.standing().finished
         if is_over and (self.arguments.refresh or not job.has_answers()):

@@ -31,7 +31,9 @@ def test_the_tutorial_prints_what_it_says(scrapy, tmp_path):
     assert len(steps) > 5
     env = scrapy.env | {"PATH": f"{BIN}:{scrapy.env['PATH']}"}
     for command, promised in steps:
-        done = subprocess.run(command, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True, check=True)
+        done = subprocess.run(
+            command, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True, check=True
+        )
         printed = " ".join((done.stdout + done.stderr).split())
         for line in promised.splitlines():
             assert " ".join(line.removesuffix("…").split()) in printed

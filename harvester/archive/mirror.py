@@ -47,7 +47,8 @@ class Mirror:
 
     def write_index(self) -> None:
         sql = """SELECT id, saved, url, status, content_type, size FROM pages
-                 WHERE id > ? AND round = (SELECT round FROM job) AND saved IS NOT NULL ORDER BY id LIMIT 5000"""
+                 WHERE id > ? AND round = (SELECT round FROM job) AND saved IS NOT NULL
+                 ORDER BY id LIMIT 5000"""
         after = 0
         with Path(self._part).open("w", encoding="utf-8", newline="") as file:
             index = csv.writer(file)

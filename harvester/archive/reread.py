@@ -95,5 +95,6 @@ def _body(order: _Order, url: str, saved: str | None, warc: str | None, offset: 
         return read_body(Path(order.warc or "", warc or ""), offset)
     except Exception as error:  # warcio has no one exception for a damaged file.
         raise HarvesterError(
-            f"Cannot read the saved copy of {url}: {error}. If its folder has moved, give -a save= or -a warc=."
+            f"Cannot read the saved copy of {url}: {error}. "
+            "If its folder has moved, give -a save= or -a warc=."
         ) from None

@@ -56,4 +56,5 @@ def _steps(trace: list["Step"]) -> Iterator[str]:
         yield f"{step.where}: {matches} in {step.seconds * 1000:.1f} ms   {step.source}"
         if step.given is not None:
             yield "  It was given:"
-            yield f"  {fold(step.given[: 4 * _SHOWN_TEXT])[:_SHOWN_TEXT]}{'…' * (len(step.given) > _SHOWN_TEXT)}"
+            shown = fold(step.given[: 4 * _SHOWN_TEXT])[:_SHOWN_TEXT]
+            yield f"  {shown}{'…' * (len(step.given) > _SHOWN_TEXT)}"

@@ -69,4 +69,5 @@ class Progress:
         then, before = self._recent[0]
         rows = standing.records if run.arguments.rules else standing.pages
         pace = "paused" if standing.paused else f"{(standing.pages - before) / (now - then):,.1f} pages/s"
-        return f"{standing.pages:,} done, {self._counts[0]:,} pending, {rows:,} rows, {self._counts[1]:,} errors, {pace}"
+        pending, errors = self._counts
+        return f"{standing.pages:,} done, {pending:,} pending, {rows:,} rows, {errors:,} errors, {pace}"

@@ -123,7 +123,8 @@ def status(job: Job) -> dict[str, Any]:
         f"""SELECT name, pages, bytes, latency, coalesce(steered_concurrency, concurrency),
                    coalesce(steered_delay, spacing), down,
                    (SELECT count(*) FROM urls WHERE state = {PENDING} AND host = h.name AND turn <= ?)
-            FROM (SELECT * FROM hosts ORDER BY pages DESC, name LIMIT {_BUSIEST}) h ORDER BY pages DESC, name""",
+            FROM (SELECT * FROM hosts ORDER BY pages DESC, name LIMIT {_BUSIEST}) h
+            ORDER BY pages DESC, name""",
         standing.reach,
     )
     host_columns = ("host", "pages", "bytes", "latency", "concurrency", "delay", "down", "pending")

@@ -44,8 +44,9 @@ def _compare(job: Job, rules: RuleSet | None, round: int) -> Iterator[Values]:
         # Rows whose content the other crawl has too have at most moved.
         scratch.executescript(
             """CREATE INDEX by_content ON seen (identity, content, is_new);
-               CREATE TABLE differing AS SELECT rowid AS place, is_new, identity FROM seen a WHERE NOT EXISTS (
-                   SELECT 1 FROM seen WHERE identity = a.identity AND content = a.content AND is_new = 1 - a.is_new)"""
+               CREATE TABLE differing AS SELECT rowid AS place, is_new, identity FROM seen a
+               WHERE NOT EXISTS (SELECT 1 FROM seen
+                   WHERE identity = a.identity AND content = a.content AND is_new = 1 - a.is_new)"""
         )
         differing = scratch.execute(
             """SELECT d.is_new, row, count(*) FILTER (WHERE d.is_new = 0) OVER everyone,

@@ -46,7 +46,8 @@ def commit(job: Job, worker: int, results: Sequence[Result], offers: Sequence[Of
 
 def _finish(db: Database, standing: Standing, results: list[Result]) -> None:
     db.bulk(
-        f"UPDATE urls SET state = {SKIPPED}, owner = NULL, reason = v.reason FROM {{rows}} WHERE urls.id = v.id",
+        f"""UPDATE urls SET state = {SKIPPED}, owner = NULL, reason = v.reason
+            FROM {{rows}} WHERE urls.id = v.id""",
         "id bigint, reason text",
         [(result.lease.id, result.skipped) for result in results if result.skipped],
     )
@@ -85,7 +86,8 @@ def _take_over(db: Database, round: int, key: int, pages: dict[int, Page]) -> in
     A target that once redirected, as to a page that sets a cookie and sends us back, is a page after all.
     """
     [(id, kind)] = db.rows(
-        "SELECT u.id, p.kind FROM urls u LEFT JOIN pages p ON p.url_id = u.id AND p.round = ? WHERE u.key = ?",
+        """SELECT u.id, p.kind FROM urls u LEFT JOIN pages p ON p.url_id = u.id AND p.round = ?
+           WHERE u.key = ?""",
         round,
         key,
     )

@@ -61,7 +61,8 @@ def leave(db: Database, worker: int) -> None:
     frontier.release(db, worker)
     db.run(
         """UPDATE hosts SET resume_at = {now} + spacing
-           WHERE name IN (SELECT host FROM seats WHERE worker = ?) AND spacing > 0 AND resume_at < {now} + spacing""",
+           WHERE name IN (SELECT host FROM seats WHERE worker = ?)
+           AND spacing > 0 AND resume_at < {now} + spacing""",
         worker,
     )
     db.run("DELETE FROM seats WHERE worker = ?", worker)

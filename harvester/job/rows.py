@@ -68,7 +68,8 @@ def rules_of(job: Job) -> RuleSet | None:
 def stored_pages(job: Job, round: int, after: int, *, with_records: bool) -> list[Stored]:
     sql = f"""
         SELECT p.url, p.status, p.title, u.depth, r.url,
-            coalesce(v.url, CASE WHEN p.hops IS NOT NULL THEN nullif(u.url, p.url) END), p.content_type, p.size, p.error,
+            coalesce(v.url, CASE WHEN p.hops IS NOT NULL THEN nullif(u.url, p.url) END),
+            p.content_type, p.size, p.error,
             p.id, u.key, p.checksum, {"p.records" if with_records else "NULL"}
         FROM pages p JOIN urls u ON u.id = p.url_id
         LEFT JOIN urls r ON r.key = u.referrer LEFT JOIN urls v ON v.key = u.via

@@ -7,8 +7,9 @@ FORMAT = 1
 #: The SQL type of each field of `Page`.
 PAGE_COLUMNS = (
     "url text, kind int, status int, error text, title text, content_type text, size bigint, "
-    "seconds float8, undecodable int, record_count int, checksum bigint, etag text, modified text, onward bigint, hops text, "
-    "saved text, warc text, warc_offset bigint, links bytea, wants bytea, records bytea"
+    "seconds float8, undecodable int, record_count int, checksum bigint, etag text, modified text, "
+    "onward bigint, hops text, saved text, warc text, warc_offset bigint, "
+    "links bytea, wants bytea, records bytea"
 )
 
 TABLES = [
@@ -27,7 +28,8 @@ TABLES = [
     f"CREATE INDEX urls_unfinished ON urls (depth) WHERE state < {DONE}",
     f"CREATE INDEX urls_moved ON urls (id) WHERE moved = 1 AND state = {DONE}",
     f"""CREATE TABLE pages (
-        id {{rising_id}}, round int NOT NULL, url_id bigint NOT NULL, {PAGE_COLUMNS}, UNIQUE (url_id, round))""",
+        id {{rising_id}}, round int NOT NULL, url_id bigint NOT NULL, {PAGE_COLUMNS},
+        UNIQUE (url_id, round))""",
     # `waiting`: it may have pending URLs. `shared`: workers other than its owner may take a seat.
     # `down`: why this run gave up on it. `steered_*`: what the user set while it ran.
     """CREATE TABLE hosts (

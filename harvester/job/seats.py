@@ -46,9 +46,11 @@ class Seat(NamedTuple):
 
 def publish(db: Database, worker: int, reports: Sequence[Report]) -> None:
     db.bulk(
-        f"""UPDATE hosts SET down = coalesce(v.down, hosts.down), good_url = coalesce(v.good_url, hosts.good_url),
+        f"""UPDATE hosts SET down = coalesce(v.down, hosts.down),
+                good_url = coalesce(v.good_url, hosts.good_url),
                 resume_at = CASE WHEN {{now}} + v.pause > resume_at THEN {{now}} + v.pause ELSE resume_at END,
-                shared = CASE WHEN v.pause IS NOT NULL OR v.spacing > 0 THEN 0 WHEN owner <> v.worker THEN shared
+                shared = CASE WHEN v.pause IS NOT NULL OR v.spacing > 0 THEN 0
+                    WHEN owner <> v.worker THEN shared
                     WHEN resume_at + {_SOLO_AFTER_REFUSAL} < {{now}} THEN v.shareable ELSE 0 END,
                 spacing = CASE WHEN owner <> v.worker THEN hosts.spacing ELSE v.spacing END,
                 concurrency = v.concurrency, latency = coalesce(v.latency, hosts.latency),

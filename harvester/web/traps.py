@@ -27,7 +27,8 @@ _MONTH = (
     r"|enero|abril|agosto|diciembre)"
 )
 _DATE = re.compile(
-    rf"\b(?:\d\d?(?:st|nd|rd|th|\.)? (?:de )?)?{_MONTH}\b\.?(?: \d\d?(?:st|nd|rd|th)?\b)?(?:,?(?: de)? \d{{1,4}}\b)?"
+    rf"\b(?:\d\d?(?:st|nd|rd|th|\.)? (?:de )?)?{_MONTH}\b\.?(?: \d\d?(?:st|nd|rd|th)?\b)?"
+    r"(?:,?(?: de)? \d{1,4}\b)?"
     r"|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b|\bweek \d\d?(?:(?:,| of)? \d{4})?\b"
     r"|\b\d{4}[-/.]\d\d?(?:[-/.]\d\d?)?(?!\d)|\b\d\d?[-/.](?:\d\d?[-/.])?\d{4}\b|\d\d:\d\d(?::\d\d)?"
     r"|\d{1,4} ?[年月日]",

@@ -76,7 +76,8 @@ from tests.support.sites import Site, html, redirect
 subprocess.run("ip link set lo up && ip address add 11.22.33.44/32 dev lo", shell=True, check=True)
 private = Site({"*": html("private")})
 by_name = private.url.replace("127.0.0.1", "localhost")
-public = Site({"/": html("public", private.url + "/link", by_name + "/name"), "/away": redirect(private.url)}, "11.22.33.44")
+home = html("public", private.url + "/link", by_name + "/name")
+public = Site({"/": home, "/away": redirect(private.url)}, "11.22.33.44")
 done = Scrapy(Path(sys.argv[1])).crawl(f"{public.url} {public.url}/away", external="check")
 print(json.dumps([len(private.hits), done.column("error")]))
 """

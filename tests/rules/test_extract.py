@@ -68,7 +68,9 @@ def test_decoded_text_is_not_decoded_again():
 
 
 def test_fields_take_all_required_and_default():
-    fields = "name = { css = 'b', required = true }\ntags = { css = 'i', all = true }\nsize = { css = 'u', default = 0 }"
+    fields = """name = { css = 'b', required = true }
+        tags = { css = 'i', all = true }
+        size = { css = 'u', default = 0 }"""
     found = read("<p><b>x</b><i>1</i><i>2</i><p><i>3</i><p><b>y</b>", rule("{ css = 'p' }", fields))
     assert found.rows["r"] == [
         {"name": "x", "tags": ["1", "2"], "size": 0},
@@ -103,7 +105,8 @@ def test_links_meta_and_article():
     words = "A crawler reads one page after another, and keeps what it was asked for. " * 8
     page = f"""<html lang=en><title>T</title><meta name=Description content=D><link rel=canonical href=/c>
         <meta property=og:image content=i.png><script type="application/ld+json">{{"a": "<b>"}}</script>
-        <nav><a href=/home><img alt=Home></a></nav><article><h1>Head</h1><p>{words}<b>bold</b><h2>Sub</h2><p>{words}end</article>"""
+        <nav><a href=/home><img alt=Home></a></nav>
+        <article><h1>Head</h1><p>{words}<b>bold</b><h2>Sub</h2><p>{words}end</article>"""
     assert records(page, "links") == [{"url": "http://site.test/home", "text": "Home", "rel": None}]
     [meta] = records(page, "meta")
     assert [meta[name] for name in ("description", "canonical", "headings", "og_image", "json_ld")] == [

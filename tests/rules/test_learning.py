@@ -18,7 +18,8 @@ def each(template, names=NAMES):
 CARD = "<div class='card {odd}'><h3><a href=/{n}>{name}</a></h3><p>Only</p><p class=cost>£{n}.50</p></div>"
 PAGES = {
     "grid": f"<div class=row>{each(CARD, NAMES[:3])}</div><div class=row>{each(CARD, NAMES[3:])}</div>",
-    "table": f"<table><tr><th>Name<th>Cost{each('<tr><td><b>{name}</b><td>£{n}.50')}</table><table><tr><th>Other<tr><td>x<td>y</table>",
+    "table": f"<table><tr><th>Name<th>Cost{each('<tr><td><b>{name}</b><td>£{n}.50')}</table>"
+    "<table><tr><th>Other<tr><td>x<td>y</table>",
     "definitions": f"<dl>{each('<dt>{name}<dd>£{n}.50')}</dl>",
     "one text": f"<ul>{each('<li>{name} – £{n}.50 (new)')}</ul>",
 }

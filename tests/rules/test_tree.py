@@ -26,7 +26,8 @@ def test_broken_html_reads_as_in_a_browser(page, css, texts):
 
 def test_the_tree_has_the_shape_that_lexbor_gave_it():
     chance = random.Random(0)
-    tags = "a b p div li ul ol dl dt dd table tr td h1 h2 pre form font span wbr br select option button address".split()  # noqa: SIM905
+    tags = """a b p div li ul ol dl dt dd table tr td h1 h2 pre form font span wbr br select option button
+        address""".split()  # noqa: SIM905
 
     def shape(element):
         return [element.tag, *map(shape, element.iterchildren("*"))]

@@ -53,7 +53,8 @@ def nginx(folder, server, http="", listen=""):
         f"""daemon off; master_process off; pid {folder}/{port}.pid; events {{ worker_connections 4096; }}
         http {{ types {{ text/html html; text/plain txt py; image/svg+xml svg; }} {temporary}
             default_type application/octet-stream; sendfile on; keepalive_requests 100000;
-            log_format short '$status $request_uri $server_protocol $msec'; access_log {folder}/access.log short;
+            log_format short '$status $request_uri $server_protocol $msec';
+            access_log {folder}/access.log short;
             {http} server {{ listen 127.0.0.1:{port} {listen}; {server} }} }}"""
     )
     with serving([find("nginx"), "-e", folder / "error.log", "-c", folder / f"{port}.conf"], port):

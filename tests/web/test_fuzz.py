@@ -29,10 +29,11 @@ LIMIT = 1 << 20
 MARKED = [gzip.compress, zstd.compress]
 PACKERS = [*MARKED, zlib.compress, lambda data: zlib.compress(data, wbits=-15), brotli.compress]
 LABELS = ["gzip", "x-gzip", "deflate", "br", "zstd", "gzip, br", "", "none", "UTF-8"]
-PIECES = b"""<title> </title> <a href=" ' " > < </ <!-- --> <li> <table> <tr> <td colspan=9 rowspan=0> <th> <svg> <script>
-    <base href= <meta http-equiv=refresh content=0;url= <meta charset=utf-16> charset=gbk &#1114112; &# &amp http:// // [
-    %zz <urlset> <loc> </loc> <![CDATA[ ]]> <!ENTITY \xff \x00 \xe4\xb8 \xef\xbb\xbf \x0c <b> </p> <template> <frameset> x ?
-    file: <select> <math> <plaintext> {a} xmlns:a= <a:b User-agent:* Crawl-delay: nan Disallow: Max-Age= ; Domain=.""".split()
+PIECES = b"""<title> </title> <a href=" ' " > < </ <!-- --> <li> <table> <tr> <td colspan=9 rowspan=0> <th>
+    <svg> <script> <base href= <meta http-equiv=refresh content=0;url= <meta charset=utf-16> charset=gbk
+    &#1114112; &# &amp http:// // [ %zz <urlset> <loc> </loc> <![CDATA[ ]]> <!ENTITY \xff \x00 \xe4\xb8
+    \xef\xbb\xbf \x0c <b> </p> <template> <frameset> x ? file: <select> <math> <plaintext> {a} xmlns:a= <a:b
+    User-agent:* Crawl-delay: nan Disallow: Max-Age= ; Domain=.""".split()
 
 
 def some_page(chance):
@@ -120,5 +121,6 @@ def test_a_megabyte_of_one_unfinished_thing_ends(piece):
 def test_a_sitemap_expands_no_entity_and_skips_images():
     sitemap = """<!DOCTYPE urlset [<!ENTITY a "aaaa"><!ENTITY b SYSTEM "file:///etc/passwd">]><urlset>
         <url><loc>http://a.test/&a;&b;</loc><image:loc>http://a.test/i.png</image:loc></url>
-        <!-- <loc>http://a.test/old</loc> --><url><loc> <![CDATA[http://a.test/?a&b]]> </loc></url></urlset>"""
+        <!-- <loc>http://a.test/old</loc> -->
+        <url><loc> <![CDATA[http://a.test/?a&b]]> </loc></url></urlset>"""
     assert read_sitemap(sitemap).urls == ["http://a.test/&a;&b;", "http://a.test/?a&b"]
