@@ -6,8 +6,8 @@ from typing import Any
 from cssselect import SelectorError
 from lxml import etree
 from parsel import Selector
-from parsel.csstranslator import css2xpath
 
+from harvester.rules import css
 from harvester.rules.patterns import Groups
 from harvester.rules.reading import Block, Reading, Text
 
@@ -32,8 +32,8 @@ class SelectorLayer:
             raise BadSelector("re: functions have no time limit; use a regex layer")
         try:
             # `//h3` looks inside the block, like everything else; `/html//h3` looks at the whole page.
-            path = css2xpath(source) if is_css else _from(".//", source)
-            self._path = _compile(path)
+            path, *below = css.steps_of(source) if is_css else [_from(".//", source)]
+            self._path, self._below = _compile(path), [_compile(step) for step in below]
             if not is_css and path != source:
                 self._itself = _try_compile(_from("self::", source))
         except (SelectorError, etree.XPathError, ValueError, RecursionError) as error:
@@ -51,6 +51,9 @@ class SelectorLayer:
     def _select(self, element: Any, reading: Reading) -> list[tuple[Block, Groups]]:
         try:
             found = self._path(element)
+            for step in self._below:
+                outers = css.outermost(found) if len(found) > 1 else found
+                found = [node for outer in outers for node in step(outer)]
             if found == [] and self._itself:
                 found = self._itself(element)
         except etree.XPathError as error:

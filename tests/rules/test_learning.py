@@ -20,6 +20,8 @@ PAGES = {
     "grid": f"<div class=row>{each(CARD, NAMES[:3])}</div><div class=row>{each(CARD, NAMES[3:])}</div>",
     "table": f"<table><tr><th>Name<th>Cost{each('<tr><td><b>{name}</b><td>£{n}.50')}</table>"
     "<table><tr><th>Other<tr><td>x<td>y</table>",
+    "divs": "<div class=table><div class='table-header left'>Name</div><div class=table-header>Cost</div>"
+    f"{each('<div class=left><a>{name}</a></div><div class=right>£{n}.50</div>')}</div>",
     "definitions": f"<dl>{each('<dt>{name}<dd>£{n}.50')}</dl>",
     "one text": f"<ul>{each('<li>{name} – £{n}.50 (new)')}</ul>",
 }

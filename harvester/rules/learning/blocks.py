@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from parsel.csstranslator import css2xpath
-
+from harvester.rules.reading import Reading
+from harvester.rules.selectors import SelectorLayer
 from harvester.rules.tree import Element
 
 #: Tags that are the members of a list whatever their classes say.
@@ -14,6 +14,7 @@ ITEMS = ("li", "tr", "dt", "dd", "option", "article")
 _NAME = re.compile(r"[a-zA-Z_][\w-]*")
 #: Classes that tell members of one list apart.
 _STATE = re.compile(r"odd|even|^alt|active|selected|current|^(?:first|last)$|\d\d")
+_HEADER = re.compile(r"head(?:er|ing)?(?![\w-])", re.I)
 _PLAIN_TEXT = {"p", "b", "i", "em", "strong", "code", "span", "tt", "br"}
 
 
@@ -34,13 +35,19 @@ def nth(element: Element) -> int:
 def siblings_of(block: Element, is_alike: Callable[[Element], bool]) -> list[Element]:
     """Those of its tag; and, where one parent holds several kinds, of the class that marks its kind."""
     same: list[Element] = list(block.getparent().iterchildren(block.tag))
+    if not _is_header(block):
+        same = [one for one in same if not _is_header(one)]
     if block.tag in ITEMS:
         return same
-    groups = [[one for one in same if name in classes_of(one)] for name in classes_of(block)]
-    groups = [group for group in groups if len(group) > 1] or [
-        [one for one in same if classes_of(one) == classes_of(block)]
-    ]
+    own, classes = classes_of(block), {one: classes_of(one) for one in same}
+    groups = [[one for one in same if name in classes[one]] for name in own]
+    groups = [group for group in groups if len(group) > 1] or [[one for one in same if classes[one] == own]]
     return max(groups, key=lambda group: sum(1 if is_alike(one) else -1 for one in group))
+
+
+def _is_header(element: Element) -> bool:
+    """A table that is made of <div>s marks its header by a class."""
+    return bool(_HEADER.search(element.get("class", "")))
 
 
 def with_cousins(block: Element, siblings: list[Element]) -> list[Element]:
@@ -84,17 +91,17 @@ def _headers(section: Element) -> list[str]:
     return ["".join(cell.itertext()).strip() for cell in section.xpath("../*/tr[1][not(td)]/th")]
 
 
-def selector_for(members: list[Element], block: Element, counts: Callable[[Element], bool]) -> str:
-    """The first selector that finds the members that count, and nothing else that would."""
-    root = block.getroottree().getroot()
+def selector_for(
+    members: list[Element], block: Element, counts: Callable[[Element], bool], reading: Reading
+) -> tuple[str, int]:
+    """The first selector that finds the members that count and nothing else that would, and its matches."""
     wanted = {one for one in members if counts(one)}
     known = set(members)
-    selector = ""
     for selector in _selectors(members, block):
-        found = root.xpath(css2xpath(selector))
+        found = [one for one, _ in SelectorLayer("", selector, is_css=True).find(reading.root, reading)]
         if wanted.issubset(found) and not any(counts(one) for one in found if one not in known):
             break
-    return selector
+    return selector, len(found)
 
 
 def _selectors(members: list[Element], block: Element) -> Iterator[str]:

@@ -53,7 +53,7 @@ def _lookups(spot: Spot, block: Element, reading: Reading, is_flat: bool) -> Ite
         place = 1 + sum(one.tag == top.tag for one in _between(block, top))
         below = _path(chain[: chain.index(top)], spot.attribute)
         start = (
-            f"following-sibling::*[1][self::{tag_of(top)}]"
+            f"following-sibling::*[1]/self::{tag_of(top)}"
             if block.getnext() is top
             else f"following-sibling::{tag_of(top)}[{place}]"
         )

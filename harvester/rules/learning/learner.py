@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from parsel.csstranslator import css2xpath
-
 from harvester.errors import HarvesterError
 from harvester.rules.checker import check_rules
 from harvester.rules.extract import extract
@@ -63,6 +61,8 @@ def _best_plan(anchor: str, spot: Spot, spots: dict[str, list[Spot]], reading: R
         if len(placed) < len(spots) or (block.tag in ("td", "th") and len(block.xpath("../../tr")) > 1):
             continue
         siblings = blocks.siblings_of(block, _likeness(block, spot.element))
+        if best and len(siblings) < 2:
+            continue
         lookup = fields.best_lookup(spot, block, siblings, reading)
         count = sum(bool(fields.value_of(lookup, one, reading)) for one in siblings) if lookup else 0
         if block.tag not in blocks.ITEMS and blocks.classes_of(block):
@@ -111,13 +111,13 @@ def _write(plan: _Plan, examples: dict[str, str], reading: Reading) -> str | Non
     def counts(element: Element) -> bool:
         return bool(fields.value_of(lookups[first], element, reading))
 
-    selector = blocks.selector_for(members, plan.block, counts)
+    selector, matches = blocks.selector_for(members, plan.block, counts, reading)
     kept = [member for member in members if counts(member)]
     lines = ["[[rule]]", 'name = "item"', f"layers = {_toml([{'css': selector}])}", "", "[rule.fields]"]
     for name, lookup in lookups.items():
         field = fields.finish(lookup, plan.spots[name], examples[name], kept, reading)
         # It keeps header rows and separators out.
-        if name == first and len(reading.root.xpath(css2xpath(selector))) > len(kept):
+        if name == first and matches > len(kept):
             field = field | {"required": True}
         key = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _toml(name)
         lines.append(f"{key} = {_toml(field)}")
