@@ -36,6 +36,21 @@ def test_one_example_gives_the_whole_list_with_types(page):
     assert len(rules.splitlines()) <= 7
 
 
+@pytest.mark.parametrize(
+    "page",
+    [
+        f"<ul>{each('<li><a>{name}</a>')}</ul>" + "<p>As we said of <code>Emma</code>, it is long." * 9,
+        f"<ul>{each('<li><a>{name}</a>')}</ul><nav><ul>{'<li><b>Emma</b>' * 8}</ul></nav>",
+        f"{each('<div><ul><li><a>{name}</a></ul></div>', NAMES[:4])}"
+        f"<div><ul>{each('<li><a>{name}</a>', NAMES[4:])}</ul></div>",
+    ],
+    ids=["prose", "menu", "split"],
+)
+def test_the_list_is_told_from_other_places_that_name_the_value(page):
+    _, records = learn(Markup("http://a.test/", page.encode()), {"title": "Emma"})
+    assert records == [{"title": name} for name in NAMES]
+
+
 def test_links_and_dates_get_their_types():
     page = f"<ol>{each('<li><a href=/book/{n}>{name}</a> <span>{n} May 2020</span>')}</ol>"
     _, records = learn(Markup("http://a.test/", page.encode()), {"link": "/book/1", "day": "1 May 2020"})

@@ -11,7 +11,7 @@ from harvester.errors import HarvesterError
 from harvester.rules.checker import check_rules
 from harvester.rules.extract import extract
 from harvester.rules.learning import blocks, fields
-from harvester.rules.learning.spots import Spot, find_spots, plain
+from harvester.rules.learning.spots import Spot, find_spots, plain, prominence
 from harvester.rules.reading import Reading
 from harvester.rules.records import Values
 from harvester.rules.tree import Element
@@ -23,7 +23,7 @@ _FOLLOWERS = 4
 
 
 class _Plan(NamedTuple):
-    score: tuple[bool, bool, int]
+    score: tuple[bool, bool, float]
     block: Element
     siblings: list[Element]
     spots: dict[str, Spot]
@@ -52,7 +52,7 @@ def learn(markup: Markup, examples: dict[str, str]) -> tuple[str, list[Values]]:
 
 def _best_plan(anchor: str, spot: Spot, spots: dict[str, list[Spot]], reading: Reading) -> _Plan | None:
     """Climb from the value to the element that repeats most, but not past a list's own item."""
-    best = None
+    best, weight = None, prominence(spot)
     for block in (spot.element, *spot.element.iterancestors()):
         if block.getparent() is None:
             break
@@ -61,20 +61,23 @@ def _best_plan(anchor: str, spot: Spot, spots: dict[str, list[Spot]], reading: R
         if len(placed) < len(spots) or (block.tag in ("td", "th") and len(block.xpath("../../tr")) > 1):
             continue
         siblings = blocks.siblings_of(block, _likeness(block, spot.element))
-        if best and len(siblings) < 2:
+        if best and len(siblings) < 2 and block.tag not in blocks.ITEMS:
             continue
         lookup = fields.best_lookup(spot, block, siblings, reading)
-        count = sum(bool(fields.value_of(lookup, one, reading)) for one in siblings) if lookup else 0
-        if block.tag not in blocks.ITEMS and blocks.classes_of(block):
-            count = max(count, len(blocks.with_cousins(block, siblings)) if lookup and count > 1 else 0)
-        plan = _Plan(
-            (count > 1, all(one.is_whole for one in placed.values()), count), block, siblings, placed
-        )
+        count = _filled(lookup, siblings, reading)
+        if count == 1 if block.tag in blocks.ITEMS else count > 1 and blocks.classes_of(block):
+            count = _filled(lookup, blocks.with_cousins(block, siblings), reading)
+        score = count > 1, all(one.is_whole for one in placed.values()), count * weight
+        plan = _Plan(score, block, siblings, placed)
         if lookup and (best is None or (plan.score >= best.score and count > 1)):
             best = plan
         if count > 1 and block.tag in blocks.ITEMS:
             break
     return best
+
+
+def _filled(lookup: fields.Lookup | None, members: list[Element], reading: Reading) -> int:
+    return sum(bool(fields.value_of(lookup, one, reading)) for one in members) if lookup else 0
 
 
 def _spot_in(block: Element, spots: list[Spot]) -> Spot | None:

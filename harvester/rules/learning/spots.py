@@ -1,5 +1,6 @@
 """Where on a page an example value stands."""
 
+from itertools import takewhile
 from typing import NamedTuple
 
 from harvester.rules.reading import Reading
@@ -12,6 +13,8 @@ URL_ATTRIBUTES = ("href", "src", "data-src")
 _MOST_SPOTS = 40
 _NOT_CONTENT = ("class", "id", "style", "name")
 _UNSEEN = ("script", "style", "head")
+_INLINE = ("a", "b", "code", "em", "i", "span", "strong", "tt")
+_MENUS = ("nav", "aside", "footer")
 
 
 class Spot(NamedTuple):
@@ -60,6 +63,17 @@ def find_spots(value: str, reading: Reading) -> list[Spot]:
         )
     ]
     return whole[:_MOST_SPOTS] + attributes[:_MOST_SPOTS] + partial[:_MOST_SPOTS]
+
+
+def prominence(spot: Spot) -> float:
+    """A value may also be named in a menu, or in the middle of a sentence. Its list is seldom there."""
+    chain = [spot.element, *spot.element.iterancestors()]
+    inline = takewhile(lambda element: element.tag in _INLINE, chain)
+    words_before = sum(
+        len(element.xpath("string(preceding-sibling::text()[1])").split()) for element in inline
+    )
+    is_in_menu = any(element.tag in _MENUS or element.get("role") == "navigation" for element in chain)
+    return (0.5 if is_in_menu else 1) * (0.25 if words_before > 1 else 1)
 
 
 def _all_text(element: Element) -> str:
