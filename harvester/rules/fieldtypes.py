@@ -1,5 +1,6 @@
 """Field types: from the block that a field found to its value."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,9 @@ from harvester.rules.reading import PAGE, Block, Reading, Text
 from harvester.rules.tables import read_cells
 from harvester.web import urls
 from harvester.web.text import attribute_value
+
+# trafilatura asks for it on import, for downloads that we never have it make.
+warnings.filterwarnings("ignore", "SOCKS support in urllib3")
 
 #: Takes the block, its page and the field's `format`. Gives None for an empty block.
 Reader = Callable[[Block, Reading, str | None], Any]
