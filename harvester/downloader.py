@@ -109,4 +109,4 @@ class Downloader(downloader.Downloader):
             visit.has_slot = False
             visit.host.active -= 1
             self._waiting += 1
-            self._worker.on_ready(visit.host)
+            self._worker.hosts.on_ready(visit.host)

@@ -31,7 +31,7 @@ class Scheduler(BaseScheduler):
         self._crawler = crawler
         self._spider = site_spider(crawler)
         self._worker: Worker = self._spider.worker
-        self._worker.on_ready = self._ready_up
+        self._worker.hosts.on_ready = self._ready_up
         self._options = self._worker.run.options
         self._needs_robots = self._options.obey_robots or self._worker.run.arguments.sitemaps
         self._ready: deque[Host] = deque()
@@ -62,10 +62,10 @@ class Scheduler(BaseScheduler):
         if visit is None or visit.is_over or visit.is_parsed:
             if request.callback is None and request.method == "GET":
                 return self.df.add_new_url(request.url)
-            visit = request.meta["visit"] = Visit(None, worker.host(url.host), request.url)
+            visit = request.meta["visit"] = Visit(None, worker.hosts.named(url.host), request.url)
             worker.hold(visit)
         self._out.discard(visit)
-        visit.request, visit.url, visit.host = request, urls.bare(url), worker.host(url.host)
+        visit.request, visit.url, visit.host = request, urls.bare(url), worker.hosts.named(url.host)
         if (wait := visit.not_before - time.monotonic()) > 0:
             asyncio.get_running_loop().call_later(wait, self._queue_first, visit)
         else:
@@ -79,7 +79,11 @@ class Scheduler(BaseScheduler):
             worker.guarded(worker.meet)
         if self._is_held_up:
             return None
-        while (request := self._dispatch(now)) is None and worker.hungry and worker.guarded(worker.replenish):
+        while (
+            (request := self._dispatch(now)) is None
+            and worker.hosts.hungry
+            and worker.guarded(worker.replenish)
+        ):
             now = time.monotonic()
         return request
 
@@ -102,7 +106,7 @@ class Scheduler(BaseScheduler):
                 continue
             if not host.queue:
                 if host.is_seated:
-                    self._worker.hungry.add(host)
+                    self._worker.hosts.hungry.add(host)
             elif host.timer is None:
                 wait = max(0.001, host.pace.next_at - now)
                 host.timer = asyncio.get_running_loop().call_later(wait, self._time_up, host)
@@ -151,7 +155,7 @@ class Scheduler(BaseScheduler):
 
     def _queue_first(self, visit: Visit) -> None:
         if visit.host.down:
-            self._worker.give_up(visit.home, visit.host.down)
+            self._worker.hosts.give_up(visit.home, visit.host.down)
             self._worker.end(visit, None)
         else:
             visit.host.queue.appendleft(visit)
@@ -189,9 +193,9 @@ class Scheduler(BaseScheduler):
             worker.commit()
             raise DontCloseSpider
         # Meeting at once, not at the next tick, saves a small crawl much of its time.
-        while worker.has_news or (worker.seated and worker.is_alone and not self._is_held_up):
-            before = set(worker.seated)
-            if worker.guarded(worker.meet) or worker.is_broken or before == set(worker.seated):
+        while worker.has_news or (worker.hosts.seated and worker.is_alone and not self._is_held_up):
+            before = set(worker.hosts.seated)
+            if worker.guarded(worker.meet) or worker.is_broken or before == set(worker.hosts.seated):
                 break
         if worker.held or worker.guarded(lambda: frontier.has_work(worker.run.job)) is not False:
             raise DontCloseSpider

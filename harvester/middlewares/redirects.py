@@ -77,7 +77,7 @@ class RedirectMiddleware:
         if known.kind == REDIRECT:
             return True
         host = urls.host_of(target)
-        is_ours = worker.is_alone or host in worker.seated
+        is_ours = worker.is_alone or host in worker.hosts.seated
         if known.kind is None and (
             is_ours or worker.guarded(lambda: seats.owner_of(job.db, host)) in (None, worker.id)
         ):

@@ -19,24 +19,6 @@ OUTAGES = REFUSALS | {502, 504, 520, 521, 522, 523, 524}
 class Visit:
     """One lease on its way through redirects and retries. It rides in `request.meta["visit"]`."""
 
-    __slots__ = (
-        *(
-            "best",
-            "has_slot",
-            "home",
-            "hops",
-            "host",
-            "is_over",
-            "is_parsed",
-            "is_suspect",
-            "key",
-            "lease",
-            "not_before",
-            "outages",
-        ),
-        *("request", "role", "timeouts", "tries", "url", "validators"),
-    )
-
     def __init__(self, lease: Lease | None, home: "Host", url: str) -> None:
         #: None for a request that some other component made.
         self.lease = lease

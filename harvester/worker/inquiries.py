@@ -57,9 +57,9 @@ class Inquiries:
         """The host has asked for it."""
         host.pause = seconds
         host.pace.wait_until(time.monotonic() + seconds)
-        self._worker.changed.add(host)
+        self._worker.hosts.changed.add(host)
         if seconds > self._options.longest_wait:
-            self._worker.give_up(host, f"it asks us to wait {seconds:.0f} s")
+            self._worker.hosts.give_up(host, f"it asks us to wait {seconds:.0f} s")
 
     def _begin(self, host: Host, inquiry: Coroutine[Any, Any, None]) -> "asyncio.Task[None]":
         async def run() -> None:
@@ -67,7 +67,7 @@ class Inquiries:
                 await inquiry
             finally:
                 host.inquiry = None
-                self._worker.on_ready(host)
+                self._worker.hosts.on_ready(host)
 
         host.inquiry = asyncio.create_task(run())
         return host.inquiry
@@ -84,7 +84,7 @@ class Inquiries:
             host.outages += not tries
             tries += 1
             if time.monotonic() > deadline:
-                self._worker.give_up(host, f"it has stopped answering ({describe(answer)})")
+                self._worker.hosts.give_up(host, f"it has stopped answering ({describe(answer)})")
 
     async def _robots(self, host: Host, origin: str) -> None:
         deadline = time.monotonic() + self._options.host_patience
@@ -100,7 +100,7 @@ class Inquiries:
                     return
             elif host.good_url and not isinstance(answer, Hopeless):
                 if time.monotonic() > deadline:
-                    self._worker.give_up(host, f"it has stopped answering ({describe(answer)})")
+                    self._worker.hosts.give_up(host, f"it has stopped answering ({describe(answer)})")
             elif is_spent or (timeouts and time.monotonic() + host.pace.patience(timeouts) > deadline):
                 if not self._options.obey_robots:
                     self._obey(host, origin, b"")
@@ -117,9 +117,11 @@ class Inquiries:
         if self._options.obey_robots and robots.delay:
             host.pace.crawl_delay = robots.delay
             host.pace.sent(host.asked_at)
-            self._worker.changed.add(host)
+            self._worker.hosts.changed.add(host)
             if robots.delay > self._options.longest_wait:
-                self._worker.give_up(host, f"its robots.txt asks for {robots.delay:.0f} s between requests")
+                self._worker.hosts.give_up(
+                    host, f"its robots.txt asks for {robots.delay:.0f} s between requests"
+                )
         if self._worker.run.arguments.sitemaps:
             named = [url for href in robots.sitemaps if (url := urls.resolve(href, f"{origin}/"))]
             host.sitemaps = named or [f"{origin}/sitemap.xml"], (1, SIDEWAYS, int(bool(named)))

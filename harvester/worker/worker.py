@@ -14,10 +14,10 @@ from harvester.job.liveness import Heartbeat, Lock
 from harvester.job.model import Result
 from harvester.job.store import Standing
 from harvester.run import Run
-from harvester.web.pace import Pace
 from harvester.web.scope import OUT_OF_SCOPE
 from harvester.worker.hosts import Host, Visit
 from harvester.worker.intake import Intake
+from harvester.worker.seating import Seating
 from harvester.worker.suspects import Suspects
 
 logger = logging.getLogger(__name__)
@@ -28,8 +28,6 @@ _T = TypeVar("_T")
 TICK = 0.1
 
 _LARGEST_BATCH = 256
-#: Hosts without work whose robots.txt and pace we still remember.
-_MOST_IDLE_HOSTS = 5000
 #: For so long, `workers=N` leaves hosts free for the workers that are still starting.
 _STARTING = 3.0
 
@@ -38,12 +36,7 @@ class Worker:
     def __init__(self, run: Run, manager: UrlManager, on_error: Callable[[HarvesterError], None]) -> None:
         self.run = run
         self.manager = manager
-        self.hosts: dict[str, Host] = {}
-        self.seated: dict[str, Host] = {}
-        #: Hosts that have room for a request and no lease to fill it.
-        self.hungry: set[Host] = set()
-        #: Hosts of which the job has not heard the latest.
-        self.changed: set[Host] = set()
+        self.hosts = Seating(self)
         self.held = 0
         self.concurrency = run.options.concurrency
         self.standing: Standing = run.job.standing()
@@ -56,7 +49,6 @@ class Worker:
         )
         self.intake = Intake(self)
         self.suspects = Suspects(self)
-        self.on_ready: Callable[[Host], None] = lambda host: None
         self._on_error = on_error
         self.is_broken = False
         self._db = run.job.db
@@ -70,13 +62,6 @@ class Worker:
         self._heartbeat = Heartbeat(self._db, self._lock.path.name)
         self._heartbeat.start()
 
-    def host(self, name: str) -> Host:
-        if (host := self.hosts.get(name)) is None:
-            options = self.run.options
-            pace = Pace(options.limit_of(name), options.delay_of(name) if name else 0, options.jitter)
-            host = self.hosts[name] = Host(name, pace)
-        return host
-
     def end(self, visit: Visit, result: Result | None) -> None:
         """Without a result, the lease goes back to the job."""
         if visit.is_over:
@@ -88,7 +73,7 @@ class Worker:
             self._results.append(result)
             self._pages += 1
             visit.home.pages += 1
-            self.changed.add(visit.home)
+            self.hosts.changed.add(visit.home)
         elif visit.lease:
             self._released.append(visit.lease.id)
         self.suspects.clear(visit)
@@ -99,18 +84,10 @@ class Worker:
         self.held += 1
         visit.home.held += 1
 
-    def give_up(self, host: Host, reason: str) -> None:
-        """Its pages stay pending for a later run."""
-        if host.down is None:
-            logger.warning("Leaving %s for a later run: %s", host.name, reason)
-        host.down = reason
-        self.changed.add(host)
-        self._release_queue(host)
-
     def replenish(self) -> bool:
         """Lease for the hungry hosts, if the job or our own new links can feed them."""
         offered = {offer.host for offer in self.manager.offers if offer.reason is None}
-        hosts = [host for host in self.hungry if not host.is_dry or host.name in offered]
+        hosts = [host for host in self.hosts.hungry if not host.is_dry or host.name in offered]
         if not hosts:
             return False
         if offered or self.standing.max_pages:
@@ -138,9 +115,9 @@ class Worker:
         rate = (self._pages - self._pages_at_meeting) / max(now - self.met_at, 1e-3)
         self._rate += (rate - self._rate) * min(1.0, (now - self.met_at) / 2)
         self._pages_at_meeting = self._pages
-        leaving = self._leaving()
-        reports = [host.report() for host in self.changed]
-        self.changed.clear()
+        leaving = self.hosts.leaving()
+        reports = [host.report() for host in self.hosts.changed]
+        self.hosts.changed.clear()
         living: list[crew.Member] = []
         taken: dict[str, seats.Seat] = {}
         surplus = 0
@@ -160,7 +137,7 @@ class Worker:
             seats.stand_up(self._db, self.id, leaving, self.standing.reach)
             expected = self.run.arguments.workers if now < self._began + _STARTING else 1
             surplus = seats.sit_down(self._db, self.id, living, expected, 4 * min(self.concurrency, 1024))
-            active = {name: host.active for name, host in self.seated.items()}
+            active = {name: host.active for name, host in self.hosts.seated.items()}
             taken = seats.settle(self._db, self.id, self.run.options.limit_of, active)
 
         self._write(attend)
@@ -173,13 +150,13 @@ class Worker:
         self.concurrency = me.steered_concurrency or self.run.options.concurrency
         if self.run.learn():
             self.manager.forget()
-        self._take_seats(taken, surplus)
-        return self._lease(list(self.hungry))
+        self.hosts.take_seats(taken, surplus)
+        return self._lease(list(self.hosts.hungry))
 
     def leave(self) -> None:
         """If this fails, the lock file stays, so that the next worker sees at once that we are gone."""
         self._heartbeat.stopped.set()
-        reports = [host.report() for host in self.changed]
+        reports = [host.report() for host in self.hosts.changed]
 
         def go() -> None:
             seats.publish(self._db, self.id, reports)
@@ -218,64 +195,6 @@ class Worker:
         if has_results or not self.is_alone:
             self.on_commit()
 
-    def _leaving(self) -> list[tuple[str, bool]]:
-        """The hosts that we have no more use for, each with whether another worker may own it."""
-        offered = {offer.host for offer in self.manager.offers}
-        leaving = []
-        for name, host in list(self.seated.items()):
-            unwanted = host.down or not host.is_welcome
-            if not host.held and not host.active and (unwanted or (host.is_dry and name not in offered)):
-                leaving.append((name, not host.is_welcome))
-                self.changed.add(host)
-                self._unseat(host)
-        if len(self.hosts) > len(self.seated) + _MOST_IDLE_HOSTS:
-            idle = [host for host in self.hosts.values() if not (host.is_seated or host.queue or host.active)]
-            for host in idle[: len(idle) // 2]:
-                del self.hosts[host.name]
-        return leaving
-
-    def _unseat(self, host: Host) -> None:
-        del self.seated[host.name]
-        self.hungry.discard(host)
-        host.is_seated, host.is_welcome, host.slots = False, True, host.pace.limit
-
-    def _take_seats(self, taken: dict[str, seats.Seat], surplus: int) -> None:
-        now = time.monotonic()
-        surplus -= sum(not host.is_welcome for host in self.seated.values())
-        for name, seat in taken.items():
-            host = self.host(name)
-            if not host.is_seated:
-                self.seated[name] = host
-                host.is_seated, host.is_dry, host.down = True, False, None
-                host.good_url = host.good_url or seat.good_url
-                if seat.pause > self.run.options.longest_wait:
-                    self.give_up(host, f"it asked us to wait another {seat.pause:.0f} s")
-            elif surplus > 0 and host.is_welcome:
-                surplus -= 1
-                host.is_welcome = False
-            host.is_welcome = host.is_welcome and seat.is_welcome
-            host.slots = seat.slots
-            host.pace.limit = max(seat.slots, host.pace.limit)
-            if seat.steered_delay is not None:
-                host.pace.delay, host.pace.jitter = seat.steered_delay, 0
-            if seat.pause > 0:
-                host.pace.wait_until(now + seat.pause)
-            if not host.is_welcome:
-                self._release_queue(host, keep_started=True)
-                host.slots = max(host.slots, 1)
-            if not host.queue:
-                self.hungry.add(host)
-            elif not host.timer:
-                self.on_ready(host)
-
-    def _release_queue(self, host: Host, *, keep_started: bool = False) -> None:
-        visits, host.queue = host.queue, type(host.queue)()
-        for visit in visits:
-            if keep_started and visit.request:
-                host.queue.append(visit)
-            else:
-                self.end(visit, None)
-
     def _lease(self, hosts: list[Host]) -> bool:
         hosts = [host for host in hosts if host.is_seated and host.is_welcome and not host.down]
         if not hosts or self.standing.paused:
@@ -294,8 +213,8 @@ class Worker:
                 self.hold(visit)
                 host.queue.append(visit)
             if host.queue:
-                self.hungry.discard(host)
-                self.on_ready(host)
+                self.hosts.hungry.discard(host)
+                self.hosts.on_ready(host)
         return any(leases.values())
 
     @staticmethod
@@ -316,7 +235,5 @@ class Worker:
 
     def _rejoin(self) -> None:
         logger.warning("This worker was silent for too long and lost its leases. It joins the job again.")
-        for host in list(self.seated.values()):
-            self._release_queue(host)
-            self._unseat(host)
+        self.hosts.lose_seats()
         self.id = self._db.write(lambda: crew.join(self._db, self._lock.path.name))

@@ -2,6 +2,8 @@ import os
 import pty
 from pathlib import Path
 
+import pytest
+
 from tests.support.command import wait_for
 from tests.support.sites import answer, html, tree
 
@@ -80,3 +82,12 @@ def test_a_crawl_listens_on_no_port(scrapy, serve, need):
     listening = {f"socket:[{line[9]}]" for line in lines if line[3] == "0A"}
     assert listening
     assert not listening & {entry.resolve().name for entry in Path(f"/proc/{crawl.pid}/fd").iterdir()}
+
+
+@pytest.mark.parametrize(
+    ("setting", "remedy"), [("DEPTH_LIMIT", "-a depth=1"), ("AUTOTHROTTLE_ENABLED", "paces each host")]
+)
+def test_a_setting_that_would_have_no_effect_is_refused(scrapy, serve, setting, remedy):
+    site = serve(tree(3))
+    assert remedy in scrapy.crawl(site, status=2, **{setting: 1}).err
+    assert not site.hits
