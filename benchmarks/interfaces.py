@@ -37,7 +37,10 @@ def measure(folder, name, page, value):
             for view in ("pages", "links", "urls", "changes")
         }
         commands |= {"report": scrapy("report", "job"), "status": scrapy("status", "job")}
-        commands |= {f"crawl with `{rules}`": crawl(start, rules=rules) for rules in bundled_names()}
+        commands |= {
+            f"crawl with `{rules}`, at most 3,000 pages": crawl(start, rules=rules, max_pages=3000)
+            for rules in bundled_names()
+        }
         commands |= {
             "try": scrapy("try", start + page, rules="links"),
             "learn": scrapy("learn", start + page, f"name={value}"),

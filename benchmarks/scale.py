@@ -2,6 +2,8 @@
 
 import subprocess
 import time
+from functools import cache
+from itertools import starmap
 
 from benchmarks.timing import ENV, crawl, generated_site, once, print_table, scrapy
 from harvester.job import frontier
@@ -11,8 +13,11 @@ from harvester.web.urls import host_of, key_of
 from tests.support.command import wait_for
 from tests.support.sites import Site, html
 
+CELLS = '[[rule]]\nlayers = [{ css = "table tr:not(:first-child) td" }]'
+
 
 def run(folder):
+    @cache
     def site(pages):
         with generated_site(pages) as [start]:
             return once(crawl(start, JOBDIR=f"site{pages}"), folder)
@@ -42,16 +47,19 @@ def run(folder):
         ("export --pages, pages", on_job("export", "--pages", "-O", "rows.csv"), 10_000),
         ("report, pages", on_job("report"), 10_000),
         ("one page, records by regex", page(record, layers="<tr>.*?</tr> <td>(.*?)<td>(.*)"), 5000),
+        ("one page, records by CSS", page(record, rules=CELLS), 5000),
         ("one page, records by `tables`", page(record, rules="tables"), 5000),
         ("one page, kB, with `links`", page(kilobyte, rules="links"), 2000),
         ("start_file, URLs (100 fetched)", start_file, 100_000),
     ]
-    rows = []
-    for title, work, size in works:
-        small, large = work(size), work(10 * size)
-        rows.append([title, f"{size:,}", small, large, f"{large.seconds / small.seconds / 10:.2f}"])
-    print_table(["work", "size", "at that size", "at ten times", "time for each, large to small"], rows)
+    header = ["work", "size", "at that size", "at ten times", "time for each, large to small"]
+    print_table(header, starmap(row, works))
     backlog(folder)
+
+
+def row(title, work, size):
+    small, large = work(size), work(10 * size)
+    return title, f"{size:,}", small, large, f"{large.seconds / small.seconds / 10:.2f}"
 
 
 def backlog(folder):

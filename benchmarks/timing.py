@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 from contextlib import contextmanager
+from itertools import chain
 from typing import NamedTuple
 
 from benchmarks.setup import SITES
@@ -98,6 +99,6 @@ def generated_site(pages, latency=0.0, hosts=1, crawl_delay=0, stalling=0):
 
 
 def print_table(header, rows):
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print("|", " | ".join(map(str, row)), "|")
     print()
