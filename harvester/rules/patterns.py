@@ -37,10 +37,6 @@ class Pattern:
         self.names = dict(checked.groupindex)
         self._flags = flags
 
-    @property
-    def is_linear(self) -> bool:
-        return self._linear is not None
-
     def find(self, text: str, seconds: float, *, first: bool = False) -> list[Groups]:
         """The matches that `re.finditer` would give, or only the first."""
         found = self.find_linear(text, seconds, first=first)

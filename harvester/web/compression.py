@@ -5,6 +5,7 @@ import struct
 import sys
 import zlib
 from collections.abc import Callable
+from typing import Any
 
 from harvester.web.media import has_markup, is_binary, is_known_file
 
@@ -29,9 +30,6 @@ class Damaged(Exception):
 
     def __init__(self, part: bytes) -> None:
         self.part = part
-
-
-Codec = Callable[[bytes, int], bytes]
 
 
 def is_labelled(label: str) -> bool:
@@ -111,18 +109,26 @@ def _is_plausible(inner: bytes, body: bytes) -> bool:
     return bool(inner) and (is_binary(body) or has_markup(inner) or 2 * len(inner) > len(body) > 16)
 
 
+def _pour(data: memoryview, stream: Any, out: bytearray, limit: int) -> int | None:
+    """Decompress into `out`, which keeps what came before an error. Gives the length of the stream, if
+    it ends. Small pieces keep `unused_data` from copying all later members."""
+    for at in range(0, len(data), _STEP):
+        piece = data[at : at + _STEP]
+        out += stream.decompress(piece, limit + 1 - len(out))
+        if len(out) > limit:
+            raise TooLarge
+        if stream.eof:
+            return at + len(piece) - len(stream.unused_data)
+    return None
+
+
 def _inflate(data: memoryview, bits: int, limit: int) -> tuple[bytes, int]:
     """The content of one stream, and how many bytes the stream took."""
     stream = zlib.decompressobj(bits)
     out = bytearray()
     try:
-        for at in range(0, len(data), _STEP):
-            piece = data[at : at + _STEP]
-            out += stream.decompress(piece, limit + 1 - len(out))
-            if len(out) > limit:
-                raise TooLarge
-            if stream.eof:
-                return bytes(out), at + len(piece) - len(stream.unused_data)
+        if used := _pour(data, stream, out, limit):
+            return bytes(out), used
         # Some servers omit the checksum. If ours completes the stream, nothing else was missing.
         if bits > zlib.MAX_WBITS:
             trailer = struct.pack("<II", zlib.crc32(out), len(out))
@@ -180,13 +186,8 @@ def _zstd_frame(data: memoryview, limit: int) -> tuple[bytes, int]:
     stream = zstd.ZstdDecompressor()
     out = bytearray()
     try:
-        for at in range(0, len(data), _STEP):
-            piece = data[at : at + _STEP]
-            out += stream.decompress(piece, limit + 1 - len(out))
-            if len(out) > limit:
-                raise TooLarge
-            if stream.eof:
-                return bytes(out), at + len(piece) - len(stream.unused_data)
+        if used := _pour(data, stream, out, limit):
+            return bytes(out), used
     except zstd.ZstdError:
         pass
     raise Damaged(bytes(out))
