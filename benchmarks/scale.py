@@ -13,7 +13,7 @@ from harvester.web.urls import host_of, key_of
 from tests.support.command import wait_for
 from tests.support.sites import Site, html
 
-CELLS = '[[rule]]\nlayers = [{ css = "table tr:not(:first-child) td" }]'
+CELLS = '[[rule]]\nlayers = [{ css = "table tr:nth-child(odd) td + td, tr:nth-child(even) > :last-child" }]'
 
 
 def run(folder):

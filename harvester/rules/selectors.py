@@ -7,7 +7,7 @@ from cssselect import SelectorError
 from lxml import etree
 from parsel import Selector
 
-from harvester.rules import css
+from harvester.rules.css import CssQuery
 from harvester.rules.patterns import Groups
 from harvester.rules.reading import Block, Reading, Text
 
@@ -32,13 +32,14 @@ class SelectorLayer:
             raise BadSelector("re: functions have no time limit; use a regex layer")
         try:
             # `//h3` looks inside the block, like everything else; `/html//h3` looks at the whole page.
-            path, *below = css.steps_of(source) if is_css else [_from(".//", source)]
-            self._path, self._below = _compile(path), [_compile(step) for step in below]
-            if not is_css and path != source:
+            path = source if is_css else _from(".//", source)
+            self._css = CssQuery(source, _compile) if is_css else None
+            self._path: Any = None if is_css else _compile(path)
+            if path != source:
                 self._itself = _try_compile(_from("self::", source))
         except (SelectorError, etree.XPathError, ValueError, RecursionError) as error:
             raise BadSelector(str(error)) from None
-        self._is_of_page = path.startswith("/") and "|" not in path
+        self._is_of_page = not is_css and path.startswith("/") and "|" not in path
 
     def find(self, block: Block, reading: Reading, *, first: bool = False) -> list[tuple[Block, Groups]]:
         if self._is_of_page:
@@ -50,10 +51,7 @@ class SelectorLayer:
 
     def _select(self, element: Any, reading: Reading) -> list[tuple[Block, Groups]]:
         try:
-            found = self._path(element)
-            for step in self._below:
-                outers = css.outermost(found) if len(found) > 1 else found
-                found = [node for outer in outers for node in step(outer)]
+            found = self._css(element, reading.shared) if self._css else self._path(element)
             if found == [] and self._itself:
                 found = self._itself(element)
         except etree.XPathError as error:
@@ -68,8 +66,10 @@ def _from(start: str, source: str) -> str:
     return _FROM_ROOT.sub(lambda match: match[1] or match[2] + start, source)
 
 
-def _compile(path: str) -> Any:
-    compiled = etree.XPath(path, namespaces=_NAMESPACES, regexp=False, smart_strings=False)
+def _compile(path: str, *, smart_strings: bool = False, extensions: Any = None) -> Any:
+    compiled = etree.XPath(
+        path, namespaces=_NAMESPACES, extensions=extensions, regexp=False, smart_strings=smart_strings
+    )
     compiled(_PROBE)  # Unknown functions and prefixes show only when it runs.
     return compiled
 
