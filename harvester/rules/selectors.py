@@ -27,19 +27,13 @@ class SelectorLayer:
         self.where = where
         self.source = source
         self.fields: dict[str, int] = {}
-        self._itself = None
         if re.search(r"\bre:\w+\(", source):
             raise BadSelector("re: functions have no time limit; use a regex layer")
         try:
-            # `//h3` looks inside the block, like everything else; `/html//h3` looks at the whole page.
-            path = source if is_css else _from(".//", source)
-            self._css = CssQuery(source, _compile) if is_css else None
-            self._path: Any = None if is_css else _compile(path)
-            if path != source:
-                self._itself = _try_compile(_from("self::", source))
+            self._query = CssQuery(source, _compile) if is_css else _XPathQuery(source)
         except (SelectorError, etree.XPathError, ValueError, RecursionError) as error:
             raise BadSelector(str(error)) from None
-        self._is_of_page = not is_css and path.startswith("/") and "|" not in path
+        self._is_of_page = not is_css and re.match("/(?!/)", source) is not None and "|" not in source
 
     def find(self, block: Block, reading: Reading, *, first: bool = False) -> list[tuple[Block, Groups]]:
         if self._is_of_page:
@@ -51,15 +45,26 @@ class SelectorLayer:
 
     def _select(self, element: Any, reading: Reading) -> list[tuple[Block, Groups]]:
         try:
-            found = self._css(element, reading.shared) if self._css else self._path(element)
-            if found == [] and self._itself:
-                found = self._itself(element)
+            found = self._query(element, reading.shared)
         except etree.XPathError as error:
             reading.note(self.where, f"failed: {error}", self.source)
             return []
         if not isinstance(found, list):
             return [(Text(int(found) if isinstance(found, float) and found.is_integer() else found), ())]
         return [(Text(node) if isinstance(node, str) else node, ()) for node in found]
+
+
+class _XPathQuery:
+    """`//h3` looks inside the block, like everything else; `/html//h3` looks at the whole page."""
+
+    def __init__(self, source: str) -> None:
+        path = _from(".//", source)
+        self._path = _compile(path)
+        self._itself = _try_compile(_from("self::", source)) if path != source else None
+
+    def __call__(self, block: Any, shared: dict[Any, Any]) -> Any:
+        found = self._path(block)
+        return self._itself(block) if found == [] and self._itself else found
 
 
 def _from(start: str, source: str) -> str:
