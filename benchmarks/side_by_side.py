@@ -107,10 +107,10 @@ def rules(folder):
                 counted = [
                     Counter(tuple(row[name] for name in stock[0]) for row in found) for found in (ours, stock)
                 ]
+                fewer, more = (counted[0] - counted[1]).total(), (counted[1] - counted[0]).total()
                 differing = len(counted[0].keys() ^ counted[1].keys())
-                repeats = (counted[1] - counted[0]).total() - (counted[0] - counted[1]).total()
                 same = f"{differing} differ" if differing else "same"
-                same += f"; Scrapy has {repeats} more" if repeats else ""
+                same += f"; Scrapy has {fewer} fewer, {more} more" if fewer or more else ""
                 ratio = f"{timings['stock'].seconds / timings['ours'].seconds:.1f}"
                 rows.append([site, kind, f"{len(ours):,}, {same}", *timings.values(), ratio])
     print_table(["site", "rules", "rows", "harvester", "Scrapy", "times ours"], rows)
