@@ -33,6 +33,7 @@ GROUPS = ["(", "(", "(", "(?:", "(?:", "(?-i:", "(?-s:", "(?m:", "(?=", "(?!", "
 
 
 def random_pattern(chance, depth=0):
+    """A possessive loop stands between « and »."""
     parts = []
     for _ in range(chance.randint(1, 3)):
         pick = chance.random()
@@ -44,7 +45,8 @@ def random_pattern(chance, depth=0):
             part = f"{chance.choice(GROUPS)}{'|'.join(branches)})"
         else:
             part = r"(?:\1)" if pick > 0.98 and not depth else chance.choice(ATOMS)
-        parts.append(part + (chance.choice(REPEATS) if chance.random() < 0.45 else ""))
+        repeat = chance.choice(REPEATS) if chance.random() < 0.45 else ""
+        parts.append(f"«{part}»" if repeat == "++" else part + repeat)
     return "".join(parts)
 
 
@@ -52,19 +54,19 @@ def random_pattern(chance, depth=0):
 def test_results_do_not_depend_on_the_engine(seed):
     chance, linear = random.Random(seed), 0
     for _ in range(150):
-        source = chance.choice(["", "", "", "(?a)", "(?m)"]) + random_pattern(chance)
+        marked = chance.choice(["", "", "", "(?a)", "(?m)"]) + random_pattern(chance)
+        source = marked.replace("«", "").replace("»", "++")
+        # Python 3.11 gets the groups in `x++` wrong, but not in `(?>x+)`, which means the same.
+        atomic = marked.replace("«", "(?>").replace("»", "+)")
         try:
             with warnings.catch_warnings(action="ignore"):
-                python = re.compile(source, RULE_FLAGS)
+                python = re.compile(atomic, RULE_FLAGS)
         except re.error:
             continue
         pattern = Pattern(source)
         for _ in range(25):
             text = "".join(chance.choices(chance.choice([LETTERS, "ab \n"]), k=chance.randint(0, 10)))
-            try:
-                expected = [(match[0], *match.groups()) for match in python.finditer(text)]
-            except SystemError:  # `re` itself has a bug with groups in possessive loops.
-                continue
+            expected = [(match[0], *match.groups()) for match in python.finditer(text)]
             assert pattern.find_timed(text, 5) == expected, (source, text)
             assert pattern.find_linear(text, 5) in (None, expected), (source, text)
             assert pattern.find(text, 5, first=True) == expected[:1], (source, text)
